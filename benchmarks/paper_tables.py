@@ -28,8 +28,12 @@ BUILD = Path("build/paper")
 #: A small recipe trains all parts at once, and each variant goes on from there with these changes.
 #: The variants of a full-size recipe start afresh, as the paper's do.
 _SECOND_STAGE = {
-    "questions-small": ["training.max_steps=100", "training.learning_rate=5e-4"],
-    "summaries-small": ["training.max_steps=50", "training.learning_rate=7.5e-4"],
+    "questions-small": ["training.max_steps=100", "training.learning_rate=8e-4"],
+    "summaries-small": [
+        "training.max_steps=100",
+        "training.learning_rate=1e-3",
+        "data.train=data/summaries/cnndm_cased_train.jsonl.xz",
+    ],
 }
 
 

@@ -39,3 +39,12 @@ def test_each_text_is_encoded_once_and_as_without_a_memory(workshop, adapter, mo
         pooled = states.pooled(objective.prepare([0, 1, 0], seed).examples)
         torch.testing.assert_close(pooled, expected, atol=0.05, rtol=0.01)
     assert len(encoded) == 2
+
+
+@pytest.mark.parametrize("experts", [1, 3])
+def test_init_gives_the_experts_that_both_models_have(workshop, experts):
+    workshop.train("output=first")
+    workshop.train("init=first", f"model.selector.experts={experts}", "training.learning_rate=1e-9", "seed=1")
+    before, after = (workshop.weights(name)["selector.experts"] for name in ("first", "model"))
+    assert len(after) == experts
+    torch.testing.assert_close(after[:2], before[:experts], atol=1e-6, rtol=0)

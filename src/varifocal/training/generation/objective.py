@@ -45,6 +45,13 @@ _PROPOSER_WEIGHT = 0.15
 _CONDITIONING_RATE = 10
 _VALIDATION_K, _VALIDATION_BATCH = 5, 64
 _LENGTH_SAMPLE = 500
+#: These have a row for each expert. `init` may have more or fewer, and gives the rows that both have.
+_EXPERT_TABLES = (
+    "selector.experts",
+    "selector.prices",
+    "generator.starts.weight",
+    "generator.conditioning.starts",
+)
 
 
 @dataclass(frozen=True)
@@ -242,11 +249,14 @@ class GenerationObjective(Objective):
         for name, tensor in self._tensors().items():
             if name.partition(".")[0] not in parts:  # a head that the earlier model lacked starts fresh
                 continue
-            if name not in start.tensors or start.tensors[name].shape != tensor.shape:
+            earlier = start.tensors.get(name)
+            if earlier is not None and name in _EXPERT_TABLES:
+                tensor, earlier = tensor[: len(earlier)], earlier[: len(tensor)]
+            if earlier is None or earlier.shape != tensor.shape:
                 raise VarifocalError(
                     f"init: the model '{self._recipe.init}' has other settings ({name} differs)"
                 )
-            tensor.copy_(start.tensors[name])
+            tensor.copy_(earlier)
 
     def _report_lengths(self) -> None:
         limits, vocabulary = self._recipe.model.generator, self.generator.vocabulary
