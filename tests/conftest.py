@@ -44,7 +44,7 @@ def save_random_model(model_class, config, folder):
     model.save_pretrained(folder)
 
 
-def build_t5(folder, feed_forward):
+def build_t5(folder, feed_forward, head_size):
     from tokenizers import decoders, pre_tokenizers
     from transformers import T5Config, T5ForConditionalGeneration
 
@@ -56,7 +56,7 @@ def build_t5(folder, feed_forward):
     config = T5Config(
         vocab_size=size,
         d_model=32,
-        d_kv=12,  # the heads together are wider than the model, as in some real checkpoints
+        d_kv=head_size,  # the heads together are wider than the model, as in some real checkpoints
         num_heads=4,
         d_ff=64,
         num_layers=2,
@@ -98,7 +98,7 @@ def tiny_bart(tmp_path_factory):
 @pytest.fixture(scope="session")
 def tiny_t5(tmp_path_factory):
     """The folder of an original T5: ReLU, and an output layer tied to the embeddings. It reads ASCII."""
-    return build_t5(tmp_path_factory.mktemp("tiny-t5"), "relu")
+    return build_t5(tmp_path_factory.mktemp("tiny-t5"), "relu", 12)
 
 
 @pytest.fixture(scope="session")
@@ -107,7 +107,7 @@ def tiny_gated_t5(tmp_path_factory):
     import torch
     from safetensors.torch import load_file, save_file
 
-    folder = build_t5(tmp_path_factory.mktemp("tiny-gated-t5"), "gated-gelu")
+    folder = build_t5(tmp_path_factory.mktemp("tiny-gated-t5"), "gated-gelu", 16)
     weights = load_file(folder / "model.safetensors")
     head = 0.2 * torch.randn(weights["shared.weight"].shape, generator=torch.Generator().manual_seed(0))
     weights = {name: weight.clone() for name, weight in weights.items()} | {"lm_head.weight": head}

@@ -118,6 +118,22 @@ def test_low_precision_stays_near_the_plain_path(backbone, precision):
     assert 0 < error < min(0.06, effect_of_training / 5)
 
 
+@needs_int8
+@torch.no_grad()
+def test_int8_attends_where_fp32_does(backbone):
+    settings, plain = as_if_trained(backbone, rank=4)
+    weights = []
+    for precision in (FP32, INT8):
+        fast = FastGenerator(settings, plain.export(), precision)
+        sources, owners, marks, experts = inputs(fast)
+        stepper = fast.start(sources, fast.encode(sources), owners, marks, experts)
+        stepper.step(None, 1)
+        stepper.select([5, 0, 0, 2])
+        stepper.step([7, 8, 9, 10], 1)
+        weights.append(stepper.attention())
+    torch.testing.assert_close(weights[1], weights[0], atol=0.01, rtol=0)
+
+
 def test_a_padded_batch_equals_its_rows_on_the_plain_path(backbone):
     _, plain = as_if_trained(backbone, rank=4)
     sources, owners, marks, experts = inputs(plain)

@@ -10,10 +10,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from varifocal.embed.backbones import load_backbone
 from varifocal.embed.layout import Layout, token_ids
 from varifocal.embed.pooling import pool
 from varifocal.runtime.batching import batches_by_length, pad_ids
+from varifocal.runtime.bert import load_bert
 from varifocal.runtime.hub import BACKBONE_FILES, model_file
 from varifocal.runtime.linear import Precision
 from varifocal.runtime.stack import any_length_attention
@@ -26,7 +26,7 @@ class Encoder:
     def __init__(self, precision: Precision, model: str) -> None:
         self._precision, self._layout = precision, Layout.of(model)
         self._tokenizer = self._layout.tokenizer()
-        self._stack = load_backbone(model, precision)
+        self._stack = load_bert(model, precision)
         self.width: int = self._stack.embeddings.shape[1]
 
     @torch.no_grad()

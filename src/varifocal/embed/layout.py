@@ -8,9 +8,9 @@ from typing import Any
 
 from tokenizers import Tokenizer, normalizers
 
-from varifocal.embed.backbones import first_position
 from varifocal.embed.pooling import Pooling
 from varifocal.errors import VarifocalError
+from varifocal.runtime.bert import first_position
 from varifocal.runtime.hub import MissingFileError, model_file, read_json
 
 #: Older folders choose their pooling with one flag each.

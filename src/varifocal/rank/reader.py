@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import torch
 from tokenizers import Tokenizer
 
-from varifocal.runtime.architectures import load_distilbert
 from varifocal.runtime.batching import batches_by_length, pad_ids
+from varifocal.runtime.bert import load_bert
 from varifocal.runtime.hub import READER, model_file
 from varifocal.runtime.linear import Precision
 from varifocal.runtime.weights import Weights
@@ -25,7 +25,7 @@ class Reader:
         self._tokenizer.enable_truncation(weights.config["max_position_embeddings"])
         self._tokenizer.no_padding()
         self._tokenizer.encode_special_tokens = True
-        self._stack = load_distilbert(weights, precision)
+        self._stack = load_bert(READER, precision)
         self._head = Precision(precision.device).linear(
             weights["qa_outputs.weight"], weights["qa_outputs.bias"]
         )

@@ -5,23 +5,15 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from varifocal.errors import VarifocalError
 from varifocal.runtime.linear import Linear, Precision
-from varifocal.runtime.stack import Function, Layer, Stack, Sublayer
+from varifocal.runtime.stack import Activation, Layer, Norm, Stack, Sublayer
 from varifocal.runtime.weights import Weights
 
-_ACTIVATIONS: dict[str, Function] = {
-    "gelu": functional.gelu,
-    "gelu_new": partial(functional.gelu, approximate="tanh"),
-    "relu": functional.relu,
-    "silu": functional.silu,
-}
 _EMBEDDING_NAMES = ("shared.weight", "encoder.embed_tokens.weight", "decoder.embed_tokens.weight")
 
 
@@ -33,12 +25,8 @@ class EncoderDecoder:
 
 
 def load_encoder_decoder(weights: Weights, precision: Precision) -> EncoderDecoder:
-    loader = _Loader(weights, precision)
+    loader = Loader(weights, precision)
     return loader.bart() if family(weights.backbone, weights.config) == "bart" else loader.t5()
-
-
-def load_distilbert(weights: Weights, precision: Precision) -> Stack:
-    return _Loader(weights, precision).distilbert()
 
 
 def family(backbone: str, config: dict) -> str:
@@ -48,7 +36,7 @@ def family(backbone: str, config: dict) -> str:
 
 
 @dataclass(frozen=True)
-class _Loader:
+class Loader:
     weights: Weights
     precision: Precision
 
@@ -64,7 +52,7 @@ class _Loader:
                 heads,
                 embeddings,
                 [self._bart_layer(f"{side}.layers.{n}.", scale) for n in range(config[f"{side}_layers"])],
-                _ACTIVATIONS[config.get("activation_function", "gelu")],
+                Activation(config.get("activation_function", "gelu")),
                 embedding_scale=math.sqrt(config["d_model"]) if config.get("scale_embedding") else 1.0,
                 positions=self.precision.place(self.weights[f"{side}.embed_positions.weight"][2:]),
                 first_norm=self._norm(f"{side}.layernorm_embedding"),
@@ -88,12 +76,8 @@ class _Loader:
         config, table = self.weights.config, self.weights.first(*_EMBEDDING_NAMES)
         embeddings = self._embeddings(table)
         kind = config.get("feed_forward_proj", "relu")
-        function = _ACTIVATIONS["gelu_new" if kind == "gated-gelu" else kind.removeprefix("gated-")]
+        function = "gelu_new" if kind == "gated-gelu" else kind.removeprefix("gated-")
         gated = kind.startswith("gated")
-
-        def gate(both: Tensor) -> Tensor:
-            first, second = both.chunk(2, dim=-1)
-            return function(first).mul_(second)
 
         def stack(side: str, depth: int) -> Stack:
             return Stack(
@@ -101,7 +85,7 @@ class _Loader:
                 config["num_heads"],
                 embeddings,
                 [self._t5_layer(f"{side}.block.{n}.layer.", gated) for n in range(depth)],
-                gate if gated else function,
+                Activation(function, gated),
                 last_norm=self._norm(f"{side}.final_layer_norm"),
                 distance_bias=self._distance_bias(side),
             )
@@ -139,26 +123,6 @@ class _Loader:
             buckets += count * (offsets > 0)
         return self.precision.place(table[buckets].T.contiguous())
 
-    def distilbert(self) -> Stack:
-        config = self.weights.config
-        scale = (config["dim"] // config["n_heads"]) ** -0.5
-        layers = []
-        for number in range(config["n_layers"]):
-            at = f"distilbert.transformer.layer.{number}."
-            projections = [f"{at}attention.{part}_lin" for part in "qkv"]
-            attention = self._sublayer(projections, f"{at}attention.out_lin", f"{at}sa_layer_norm", scale)
-            feed_forward = self._sublayer([f"{at}ffn.lin1"], f"{at}ffn.lin2", f"{at}output_layer_norm")
-            layers.append(Layer(attention, feed_forward))
-        return Stack(
-            self.precision,
-            config["n_heads"],
-            self._embeddings(self.weights["distilbert.embeddings.word_embeddings.weight"]),
-            layers,
-            _ACTIVATIONS[config["activation"]],
-            positions=self.precision.place(self.weights["distilbert.embeddings.position_embeddings.weight"]),
-            first_norm=self._norm("distilbert.embeddings.LayerNorm"),
-        )
-
     def _embeddings(self, table: Tensor) -> Tensor:
         return table.half() if self.precision.int8 else self.precision.place(table)
 
@@ -177,22 +141,10 @@ class _Loader:
         has_bias = f"{modules[0]}.bias" in self.weights
         return self.precision.linear(joined("weight"), joined("bias") if has_bias else None)
 
-    def _norm(self, module: str) -> Function:
-        config = self.weights.config
-        weight = self.precision.place(self.weights[f"{module}.weight"])
+    def _norm(self, module: str) -> Norm:
+        config, place = self.weights.config, self.precision.place
+        weight = place(self.weights[f"{module}.weight"])
         if config["model_type"] == "t5":
-            epsilon = config.get("layer_norm_epsilon", 1e-6)
-            if self.precision.int8:
-                return _quick_rms_norm(weight, epsilon)
-            return lambda states: functional.rms_norm(states, weight.shape, weight, epsilon)
-        bias = self.precision.place(self.weights[f"{module}.bias"])
-        epsilon = 1e-12 if config["model_type"] == "distilbert" else 1e-5
-        return lambda states: torch.layer_norm(states, weight.shape, weight, bias, epsilon)
-
-
-def _quick_rms_norm(weight: Tensor, epsilon: float) -> Function:
-    """On a CPU, torch's own takes up to four times as long, in passes over temporary copies."""
-    scale, floor = weight * len(weight) ** 0.5, torch.tensor(epsilon * len(weight)).sqrt()
-    return lambda states: (states * scale).div_(
-        torch.linalg.vector_norm(states, dim=-1, keepdim=True).hypot_(floor)
-    )
+            return Norm(weight, None, config.get("layer_norm_epsilon", 1e-6))
+        epsilon = 1e-5 if config["model_type"] == "bart" else config.get("layer_norm_eps", 1e-12)
+        return Norm(weight, place(self.weights[f"{module}.bias"]), epsilon)

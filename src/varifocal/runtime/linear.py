@@ -5,7 +5,7 @@ from __future__ import annotations
 import platform
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import torch
 from torch import Tensor
@@ -15,7 +15,7 @@ from varifocal.errors import VarifocalError
 
 #: [rows, inputs] -> [rows, outputs]
 Linear = Callable[[Tensor], Tensor]
-_ZERO_POINT = 128
+ZERO_POINT = 128
 
 
 @dataclass(frozen=True)
@@ -63,16 +63,23 @@ class Int8Linear:
     """Weights scaled per output and inputs scaled per row, so that a row's result ignores its batch."""
 
     def __init__(self, weight: Tensor, bias: Tensor | None, limit: int | None = None) -> None:
-        self._scales = _largest(weight).squeeze(1).div_(limit or _weight_limit())
-        integers = torch.empty(weight.shape, dtype=torch.int8)
+        #: What one unit of an output is worth, for inputs whose largest is 1.
+        self.scales = _largest(weight).squeeze(1).div_(limit or _weight_limit())
+        self.integers = torch.empty(weight.shape, dtype=torch.int8)
         for start in range(0, len(weight), 1024):  # in blocks, which stay in the processor's cache
             block = slice(start, start + 1024)
-            integers[block] = (weight[block] / self._scales[block, None]).round_()
-        self._packed = torch.ops.onednn.qlinear_prepack(integers, None)
-        self._scales /= 127
+            self.integers[block] = (weight[block] / self.scales[block, None]).round_()
+        self.scales /= 127
+        self.bias = None if bias is None else bias.clone()
         self._zero_points = torch.zeros(len(weight), dtype=torch.long)
-        self._bias = None if bias is None else bias.clone()
-        self._rounding = torch.tensor(_ZERO_POINT + 0.5)
+        self._rounding = torch.tensor(ZERO_POINT + 0.5)
+
+    @cached_property
+    def _packed(self) -> Tensor:
+        """Made on first use, since a layer that is compiled never needs it."""
+        packed = torch.ops.onednn.qlinear_prepack(self.integers, None)
+        del self.integers
+        return packed
 
     def __call__(self, inputs: Tensor) -> Tensor:
         largest = _largest(inputs)  # [rows, 1]
@@ -81,11 +88,11 @@ class Int8Linear:
         torch.add(self._rounding, scaled, alpha=127, out=scaled)
         integers = scaled.int().to(torch.uint8)  # twice as fast as in one step
         outputs = torch.ops.onednn.qlinear_pointwise.default(
-            integers, 1.0, _ZERO_POINT, self._packed, self._scales, self._zero_points,
+            integers, 1.0, ZERO_POINT, self._packed, self.scales, self._zero_points,
             None, 1.0, 0, torch.float32, "none", [], "",
         )  # fmt: skip
         outputs.mul_(largest)
-        return outputs if self._bias is None else outputs.add_(self._bias)
+        return outputs if self.bias is None else outputs.add_(self.bias)
 
 
 def _largest(matrix: Tensor) -> Tensor:

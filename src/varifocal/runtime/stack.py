@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import partial
+from typing import Protocol
 
 import torch
 from torch import Tensor
@@ -13,7 +15,48 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from varifocal.runtime.linear import Linear, Precision
 
-Function = Callable[[Tensor], Tensor]
+ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
+    "gelu": functional.gelu,
+    "gelu_new": partial(functional.gelu, approximate="tanh"),
+    "relu": functional.relu,
+    "silu": functional.silu,
+}
+
+
+class TextEncoder(Protocol):
+    """A `Stack`, or its compiled form."""
+
+    @property
+    def embeddings(self) -> Tensor: ...
+
+    def encode(self, ids: Tensor, real: Tensor, offsets: Tensor | None = None) -> Tensor: ...
+
+
+@dataclass(frozen=True)
+class Activation:
+    name: str
+    #: Whether the input's second half scales the function of its first.
+    gated: bool = False
+
+    def __call__(self, states: Tensor) -> Tensor:
+        if not self.gated:
+            return ACTIVATIONS[self.name](states)
+        first, second = states.chunk(2, dim=-1)
+        return ACTIVATIONS[self.name](first).mul_(second)
+
+
+@dataclass(frozen=True)
+class Norm:
+    """Layer normalization or, without a bias, T5's root mean square."""
+
+    weight: Tensor
+    bias: Tensor | None
+    epsilon: float
+
+    def __call__(self, states: Tensor) -> Tensor:
+        if self.bias is None:
+            return functional.rms_norm(states, self.weight.shape, self.weight, self.epsilon)
+        return torch.layer_norm(states, self.weight.shape, self.weight, self.bias, self.epsilon)
 
 
 @dataclass(frozen=True)
@@ -22,7 +65,7 @@ class Sublayer:
 
     enter: Linear
     leave: Linear
-    norm: Function
+    norm: Norm
     norm_first: bool
 
     def open(self, states: Tensor) -> Tensor:
@@ -51,11 +94,11 @@ class Stack:
     heads: int
     embeddings: Tensor  # [vocabulary, width]
     layers: list[Layer]
-    activation: Function
+    activation: Activation
     embedding_scale: float = 1.0
     positions: Tensor | None = None  # [longest, width]
-    first_norm: Function | None = None
-    last_norm: Function | None = None
+    first_norm: Norm | None = None
+    last_norm: Norm | None = None
     #: T5's attention bias by key position minus query position, centred: [heads, 2 * reach + 1].
     distance_bias: Tensor | None = None
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,125 +9,97 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from varifocal.runtime.architectures import EncoderDecoder
-from varifocal.runtime.stack import padding_bias
-
-#: Finished sources are dropped once fewer than this share is left, since dropping copies the rest.
-_KEEP_SOURCES_ABOVE = 0.7
+from varifocal.runtime.linear import Linear
+from varifocal.runtime.slots import Slots
+from varifocal.runtime.stack import Stack, padding_bias
 
 
 @dataclass(frozen=True)
-class RowConditions:
-    """What tells apart the rows of one source.
+class MarkOffsets:
+    """A marked token's key and value are shifted by a learned offset per channel.
 
-    A marked token's key and value are shifted by a learned offset per channel. Attention is linear in both,
-    so the shifts are applied to the scores and the result, and the shared keys and values stay untouched.
+    Attention is linear in both, so the shifts are applied to the scores and the result, and the shared keys and
+    values stay untouched.
     """
 
+    keys: Tensor  # [layers, channels, inner]
+    values: Tensor  # [layers, channels, inner]
+    scores: Tensor  # [channels]
+
+
+@dataclass(frozen=True)
+class Rows:
+    """What a batch of outputs starts from. The rows of one source differ only in their marks and offsets."""
+
+    states: Tensor  # [sources, source, width]
+    real: Tensor  # [sources, source]
+    owners: Sequence[int]  # each row's source
     marks: Tensor  # [rows, channels, source]
-    key_offsets: Tensor  # [layers, channels, inner]
-    value_offsets: Tensor  # [layers, channels, inner]
-    score_offsets: Tensor  # [channels]
     input_offsets: Tensor  # [rows, width], added to every decoder input
     start_offsets: Tensor  # [rows, width], added to the opening tokens too
+    opening: Sequence[int]
+    max_tokens: int
 
 
 class CachedStepper:
-    """Rows are stored in any order (`_slots`), so that dropping or branching one copies only that one."""
-
-    def __init__(
-        self,
-        model: EncoderDecoder,
-        states: Tensor,  # [sources, source, width]
-        real: Tensor,  # [sources, source]
-        owners: Sequence[int],
-        conditions: RowConditions,
-        opening: Sequence[int],
-        max_tokens: int,
-    ) -> None:
-        self._stack, self._head, self._opening = model.decoder, model.head, opening
-        self._device, heads = states.device, model.decoder.heads
+    def __init__(self, decoder: Stack, head: Linear, offsets: MarkOffsets, rows: Rows) -> None:
+        self._stack, self._head, self._rows = decoder, head, rows
+        states, heads = rows.states, decoder.heads
+        self._device = states.device
         self._memory = []  # per layer: keys and values, [2, sources, heads, source, head]
-        for layer in model.decoder.layers:
+        for layer in decoder.layers:
             assert layer.memory is not None
-            both = layer.memory(states.flatten(0, 1)).view(*real.shape, 2, heads, -1)
+            both = layer.memory(states.flatten(0, 1)).view(*rows.real.shape, 2, heads, -1)
             self._memory.append(both.permute(2, 0, 3, 1, 4).contiguous())
-        layers, head = len(self._memory), self._memory[0].shape[-1]
-        self._padding = padding_bias(real, states.dtype)[:, None, None]  # [sources, 1, 1, source]
-        self._cache = states.new_empty(layers, 2, len(owners), heads, len(opening) + max_tokens, head)
+        layers, size = len(self._memory), self._memory[0].shape[-1]
+        longest = len(rows.opening) + rows.max_tokens
+        self._cache = states.new_empty(layers, 2, len(rows.owners), heads, longest, size)
         self._length = 0
 
-        self._conditions = conditions
-        self._key_offsets = conditions.key_offsets.view(layers, -1, heads, head).permute(0, 2, 3, 1)
-        self._value_offsets = conditions.value_offsets.view(layers, -1, heads, head).transpose(1, 2)
-        self._is_marked = bool(conditions.marks.any())
-        self._owners = list(owners)  # by first row: its source's place in `_memory`
-        self._first_rows = list(range(len(owners)))  # by slot: the first row that it descends from
-        self._slots = list(range(len(owners)))  # by row
+        self._key_offsets = offsets.keys.view(layers, -1, heads, size).permute(0, 2, 3, 1)
+        self._value_offsets = offsets.values.view(layers, -1, heads, size).transpose(1, 2)
+        self._score_offsets = offsets.scores
+        self._is_marked = bool(rows.marks.any())
+        self._slots = Slots(rows.owners, len(states))
         self._arrange()
 
     def step(self, tokens: Sequence[int] | None, count: int) -> tuple[Tensor, Tensor]:
         if tokens is None:
-            offsets = self._input_offsets + self._conditions.start_offsets
-            for token in self._opening:
-                states = self._advance([token] * len(self._slots), offsets)
+            offsets = self._input_offsets + self._rows.start_offsets
+            for token in self._rows.opening:
+                states = self._advance([token] * len(offsets), offsets)
         else:
-            by_slot = [token for _, token in sorted(zip(self._slots, tokens, strict=True))]
-            states = self._advance(by_slot, self._input_offsets)
+            states = self._advance(self._slots.by_slot(tokens), self._input_offsets)
         if self._stack.last_norm:
             states = self._stack.last_norm(states)
-        return best_tokens(self._head(states[self._slots]).float(), count)
+        return best_tokens(self._head(states[self._slots.of_rows]).float(), count)
 
     def attention(self) -> Tensor:
         """The mean over layers and heads."""
-        return torch.stack(self._attention).mean(dim=(0, 2)).flatten(0, 1)[self._cell_of][self._slots]
+        return torch.stack(self._attention).mean(dim=(0, 2)).flatten(0, 1)[self._cell_of][self._slots.of_rows]
 
     def select(self, rows: Sequence[int]) -> None:
-        parents = [self._slots[row] for row in rows]
-        free = sorted(set(range(len(rows))) - set(parents))
-        first_rows, slots, taken = [0] * len(rows), [], set()
-        for parent in parents:
-            slot = parent if parent < len(rows) and parent not in taken else free.pop()
-            if slot != parent:
-                self._cache[:, :, slot, :, : self._length] = self._cache[:, :, parent, :, : self._length]
-            taken.add(slot)
-            slots.append(slot)
-            first_rows[slot] = self._first_rows[parent]
-        self._slots = slots
-        if first_rows != self._first_rows:
-            self._first_rows = first_rows
-            self._drop_finished_sources()
+        moves = self._slots.select(rows)
+        for old, new in moves.slots:
+            self._cache[:, :, new, :, : self._length] = self._cache[:, :, old, :, : self._length]
+        for old, new in moves.sources:
+            for memory in self._memory:
+                memory[:, new] = memory[:, old]
+        if moves.rearranged:
+            self._memory = [memory[:, : len(self._slots.sources)] for memory in self._memory]
             self._arrange()
 
-    def _drop_finished_sources(self) -> None:
-        needed = sorted({self._owners[row] for row in self._first_rows})
-        if len(needed) < _KEEP_SOURCES_ABOVE * len(self._padding):
-            for number, memory in enumerate(self._memory):
-                self._memory[number] = memory[:, needed]
-            self._padding = self._padding[needed]
-            places = {source: place for place, source in enumerate(needed)}
-            self._owners = [places.get(owner, -1) for owner in self._owners]
-
     def _arrange(self) -> None:
-        """Give each slot a cell in a [sources, depth] grid of queries."""
-        filled: Counter[int] = Counter()
-        cells = []
-        for row in self._first_rows:
-            cells.append((self._owners[row], filled[self._owners[row]]))
-            filled[self._owners[row]] += 1
-        self._depth = max(filled.values())
-        numbers = [source * self._depth + level for source, level in cells]
-        slot_in = [0] * (len(self._padding) * self._depth)  # an empty cell repeats slot 0, and is never read
-        for slot, number in enumerate(numbers):
-            slot_in[number] = slot
-        self._cell_of, self._slot_in = (
-            torch.tensor(index, device=self._device) for index in (numbers, slot_in)
-        )
-        self._input_offsets = self._conditions.input_offsets[self._first_rows]
-        marks = self._conditions.marks[self._first_rows][self._slot_in]
+        rows, first_rows = self._rows, self._slots.first_rows
+        self._depth, cell_of, slot_in = self._slots.grid()
+        self._cell_of = torch.tensor(cell_of, device=self._device)
+        self._slot_in = torch.tensor(slot_in, device=self._device)
+        self._input_offsets = rows.input_offsets[first_rows]
+        marks = rows.marks[first_rows][self._slot_in]
         self._marks = marks.unflatten(0, (-1, self._depth))  # [sources, depth, channels, source]
-        focus_bias = (self._marks * self._conditions.score_offsets[:, None]).sum(dim=2)
-        self._bias = self._padding + focus_bias[:, None]  # [sources, 1, depth, source]
+        bias = (self._marks * self._score_offsets[:, None]).sum(dim=2)
+        bias += padding_bias(rows.real[self._slots.sources], bias.dtype)[:, None]
+        self._bias = bias[:, None]  # [sources, 1, depth, source]
 
     def _advance(self, tokens: list[int], offsets: Tensor) -> Tensor:
         stack, rows, now = self._stack, len(tokens), self._length

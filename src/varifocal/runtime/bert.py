@@ -5,12 +5,11 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-import torch
-
 from varifocal.errors import VarifocalError
-from varifocal.runtime.architectures import _ACTIVATIONS, _Loader
+from varifocal.runtime.architectures import Loader
+from varifocal.runtime.compiled import quickest_encoder
 from varifocal.runtime.linear import Precision
-from varifocal.runtime.stack import Function, Layer, Stack
+from varifocal.runtime.stack import ACTIVATIONS, Activation, Layer, Stack, TextEncoder
 from varifocal.runtime.weights import Weights
 
 
@@ -49,8 +48,8 @@ def first_position(backbone: str, config: dict) -> int:
     return config.get("pad_token_id", 1) + 1 if _FAMILIES[name].skips_positions else 0
 
 
-def load_backbone(backbone: str, precision: Precision) -> Stack:
-    return _BertLoader(_BareWeights(backbone), precision).bert()
+def load_bert(backbone: str, precision: Precision) -> TextEncoder:
+    return quickest_encoder(_BertLoader(_BareWeights(backbone), precision).bert())
 
 
 class _BareWeights(Weights):
@@ -64,14 +63,14 @@ class _BareWeights(Weights):
         }
 
 
-class _BertLoader(_Loader):
+class _BertLoader(Loader):
     def bert(self) -> Stack:
         weights, config = self.weights, self.weights.config
         first = first_position(weights.backbone, config)
         positions = weights["embeddings.position_embeddings.weight"][first:]
         if (segments := "embeddings.token_type_embeddings.weight") in weights:
             positions = positions + weights[segments][0]  # every text is a first segment
-        if (activation := config.get("hidden_act") or config["activation"]) not in _ACTIVATIONS:
+        if (activation := config.get("hidden_act") or config["activation"]) not in ACTIVATIONS:
             raise VarifocalError(f"'{weights.backbone}' uses the unsupported activation '{activation}'")
         heads, family = (
             config.get("num_attention_heads") or config["n_heads"],
@@ -89,12 +88,7 @@ class _BertLoader(_Loader):
             heads,
             self._embeddings(weights["embeddings.word_embeddings.weight"]),
             layers,
-            _ACTIVATIONS[activation],
+            Activation(activation),
             positions=self.precision.place(positions),
             first_norm=self._norm("embeddings.LayerNorm"),
         )
-
-    def _norm(self, module: str) -> Function:
-        weight, bias = (self.precision.place(self.weights[f"{module}.{kind}"]) for kind in ("weight", "bias"))
-        epsilon = self.weights.config.get("layer_norm_eps", 1e-12)
-        return lambda states: torch.layer_norm(states, weight.shape, weight, bias, epsilon)
