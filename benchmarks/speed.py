@@ -15,6 +15,7 @@ import statistics
 import subprocess
 import sys
 import time
+import timeit
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -82,29 +83,49 @@ def child(
     print(int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 2**20)
 
 
-def matrix_share(run: Callable[[], object], seconds: float) -> tuple[float, float]:
-    """The machine's int8 GOP/s on one large product, and the share of that which a run averages."""
+def matrix_share(model, run: Callable[[], object], seconds: float) -> tuple[float, float]:
+    """The machine's int8 GOP/s on one large product, and the share of that which the generator's layers average."""
     from unittest.mock import patch
 
+    import numpy as np
     import torch
 
+    from varifocal.runtime.architectures import load_encoder_decoder
+    from varifocal.runtime.compiled.graph import Graph
+    from varifocal.runtime.compiled.session import Call
     from varifocal.runtime.linear import Int8Linear
+    from varifocal.runtime.weights import Weights
 
-    layer, inputs, times = Int8Linear(torch.randn(4096, 1024), None), torch.randn(768, 1024), []
-    for _ in range(30):
-        began = time.perf_counter()
-        layer(inputs)
-        times.append(time.perf_counter() - began)
-    peak, operations, plain = 2 * 4096 * 1024 * 768 / min(times), [], Int8Linear.__call__
+    graph = Graph()
+    product = graph.linear(Int8Linear(torch.randn(2048, 2048), None), graph.input("inputs"))
+    call = Call(graph.compile([graph("Identity", product, name="outputs")]))
+    call.read("inputs", np.ones((256, 2048), np.float32))
+    call.write("outputs", np.empty((256, 2048), np.float32))
+    peak = 2 * 256 * 2048 * 2048 / min(timeit.repeat(call.run, number=1, repeat=50))
 
-    def counted(self: Int8Linear, inputs: torch.Tensor, *rest: object) -> torch.Tensor:
-        outputs = plain(self, inputs, *rest)
-        operations.append(2 * inputs.shape[1] * outputs.numel())
-        return outputs
+    def weights(stack) -> int:
+        branches = (
+            each for layer in stack.layers for each in (layer.attention, layer.cross, layer.feed_forward)
+        )
+        return sum(each.enter.integers.numel() + each.leave.integers.numel() for each in branches if each)
 
-    with patch.object(Int8Linear, "__call__", counted):
+    parts = load_encoder_decoder(Weights(model.settings.generator.backbone, {}), model.precision)
+    memory = sum(layer.memory.integers.numel() for layer in parts.decoder.layers)
+    # An input's name and rank tell which graph it is for: the encoder, keys and values, or a step.
+    per_token = {
+        ("embedded", 3): weights(parts.encoder),
+        ("states", 2): memory,
+        ("embedded", 2): weights(parts.decoder) + parts.head.integers.numel(),
+    }
+    with patch.object(Call, "read", autospec=True, side_effect=Call.read) as read:
         run()
-    return peak / 1e9, sum(operations) / seconds / peak
+    inputs = (each.args[1:] for each in read.call_args_list)
+    products = sum(
+        per_token.get((name, array.ndim), 0) * array.size // model.generator.width
+        for name, array in inputs
+        if array.shape[-1] == model.generator.width
+    )
+    return peak / 1e9, 2 * products / seconds / peak
 
 
 def spread(values: Sequence[float]) -> str:
@@ -171,7 +192,7 @@ def main() -> None:
         print(f"| {first} over {second} | {' | '.join(map(spread, ratios))} |")
     if model.precision.int8:
         peak, share = matrix_share(
-            lambda: engines[MAIN](rows, 0), statistics.median(together[MAIN]) * len(rows)
+            model, lambda: engines[MAIN](rows, 0), statistics.median(together[MAIN]) * len(rows)
         )
         print(f"\nA batch at K=5 averages {share:.0%} of this machine's {peak:.0f} int8 GOP/s.")
 

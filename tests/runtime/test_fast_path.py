@@ -38,6 +38,7 @@ SELECTIONS = {
     5: [1, 5, 0, 1],
     7: [3, 1, 1],
     9: [2],
+    18: [0, 0, 0],
 }
 STEPS = 24  # beyond the tiny T5's farthest distance bucket
 

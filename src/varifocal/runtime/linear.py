@@ -41,12 +41,12 @@ class Precision:
     @property
     def encoder_tokens(self) -> int:
         """Tokens to encode at once. On a CPU, more only spill out of its cache."""
-        return 768 if self.device.type == "cpu" else 16_384
+        return 320 if self.device.type == "cpu" else 16_384
 
     @property
     def decoder_tokens(self) -> int:
         """Source tokens whose keys and values are held at once, which is most of a run's memory."""
-        return 6_000 if self.device.type == "cpu" else 48_000
+        return 6_000 * (1 + self.int8) if self.device.type == "cpu" else 48_000
 
     def place(self, tensor: Tensor) -> Tensor:
         """A copy in this format, so that nothing keeps a weights file mapped."""
@@ -63,13 +63,12 @@ class Int8Linear:
     """Weights scaled per output and inputs scaled per row, so that a row's result ignores its batch."""
 
     def __init__(self, weight: Tensor, bias: Tensor | None, limit: int | None = None) -> None:
-        #: What one unit of an output is worth, for inputs whose largest is 1.
-        self.scales = _largest(weight).squeeze(1).div_(limit or _weight_limit())
+        #: What one unit of each output's integers is worth.
+        self.scales = _largest(weight).squeeze(1).div_(limit or weight_limit())
         self.integers = torch.empty(weight.shape, dtype=torch.int8)
         for start in range(0, len(weight), 1024):  # in blocks, which stay in the processor's cache
             block = slice(start, start + 1024)
             self.integers[block] = (weight[block] / self.scales[block, None]).round_()
-        self.scales /= 127
         self.bias = None if bias is None else bias.clone()
         self._zero_points = torch.zeros(len(weight), dtype=torch.long)
         self._rounding = torch.tensor(ZERO_POINT + 0.5)
@@ -88,7 +87,7 @@ class Int8Linear:
         torch.add(self._rounding, scaled, alpha=127, out=scaled)
         integers = scaled.int().to(torch.uint8)  # twice as fast as in one step
         outputs = torch.ops.onednn.qlinear_pointwise.default(
-            integers, 1.0, ZERO_POINT, self._packed, self.scales, self._zero_points,
+            integers, 1 / 127, ZERO_POINT, self._packed, self.scales, self._zero_points,
             None, 1.0, 0, torch.float32, "none", [], "",
         )  # fmt: skip
         outputs.mul_(largest)
@@ -100,7 +99,7 @@ def _largest(matrix: Tensor) -> Tensor:
 
 
 @cache
-def _weight_limit() -> int:
+def weight_limit() -> int:
     """127, or 63 where products are summed in 16 bits and would saturate (processors without VNNI)."""
     ones = torch.ones(64, 64)
     return 127 if torch.allclose(Int8Linear(ones, None, limit=127)(ones), ones * 64, rtol=1e-3) else 63

@@ -8,9 +8,12 @@ from torch import Tensor
 
 from varifocal.runtime.compiled.graph import Graph, Lookups
 from varifocal.runtime.compiled.session import Session
-from varifocal.runtime.linear import Linear
+from varifocal.runtime.linear import Linear, weight_limit
 from varifocal.runtime.stack import Stack
 from varifocal.runtime.stepper import MarkOffsets
+
+#: Of each layer, all [sources, heads, 1, head].
+CHANNEL_INPUTS = "key_scales", "value_scales", "value_means"
 
 
 class CompiledDecoder:
@@ -20,20 +23,26 @@ class CompiledDecoder:
         self.layers, self.heads = len(stack.layers), stack.heads
         self.head_size = offsets.keys.shape[2] // stack.heads
         self.vocabulary, self.lookups = len(stack.embeddings), Lookups(stack)
+        self._unit = np.float32(1 / weight_limit())
         self.memory = self._memory_graph(stack)
         self.step = self._step_graph(stack, head, offsets)
 
     def _memory_graph(self, stack: Stack) -> Session:
+        """Keys and values in int8, each channel centred and scaled over the source. A step reads them all."""
         graph, outputs = Graph(), []
-        states = graph.input("states")  # [sources, source, width]
+        states = graph.input("states")  # [source, width]
         for number, layer in enumerate(stack.layers):
             assert layer.memory is not None
-            keys, values = (
-                graph("Reshape", part, [0, 0, self.heads, self.head_size])
-                for part in graph.split(graph.linear(layer.memory, states), 2)
-            )
-            outputs.append(graph("Transpose", keys, perm=[0, 2, 3, 1], name=f"keys{number}"))
-            outputs.append(graph("Transpose", values, perm=[0, 2, 1, 3], name=f"values{number}"))
+            both = graph.linear(layer.memory, states)
+            means = graph("ReduceMean", both, [0], name=f"means{number}")
+            centred = graph("Sub", both, means)
+            scales = graph("ReduceMax", graph("Abs", centred), [0], name=f"scales{number}")
+            unit = graph("Div", centred, scales)
+            outputs += [
+                means,
+                scales,
+                graph("QuantizeLinear", unit, self._unit, np.int8(0), name=f"both{number}"),
+            ]
         return graph.compile(outputs)
 
     def _step_graph(self, stack: Stack, head: Linear, offsets: MarkOffsets) -> Session:
@@ -67,19 +76,27 @@ class CompiledDecoder:
     def _read_source(self, graph: Graph, number: int, queries: str, offsets: MarkOffsets) -> tuple[str, str]:
         """Cross-attention: [slots, inner] -> [slots, inner], and its weights [slots, heads, source]"""
 
-        def times(by_head: str, shared: str) -> str:
-            """[slots * heads, a] by each slot's source's [heads, a, b] -> [slots, heads, b]"""
-            product = graph("MatMul", graph("Gather", by_head, "to_grid"), graph.input(shared))
-            return graph("Gather", graph("Flatten", product, axis=3), "to_slots")
+        def to_grid(by_head: str) -> str:
+            """[slots * heads, size] -> [sources, heads, depth, size]"""
+            return graph("Gather", by_head, "to_grid")
 
+        def to_slots(grid: str) -> str:
+            """[sources, heads, depth, size] -> [slots, heads, size]"""
+            return graph("Gather", graph("Flatten", grid, axis=3), "to_slots")
+
+        keys, values = (graph.input(f"{name}{number}", np.int8) for name in ("keys", "values"))
+        key_scales, value_scales, value_means = (graph.input(f"{name}{number}") for name in CHANNEL_INPUTS)
         # Padding is one more channel, with no key offset and a score offset of 1.
         key_offsets = torch.cat([offsets.keys[number], torch.zeros_like(offsets.keys[number, :1])])
         score_offsets = torch.cat([offsets.scores, torch.ones(1)]).repeat(self.heads)
         pull = graph("Gemm", queries, self._by_head(key_offsets), score_offsets, transB=1)
         bias = graph("MatMul", graph("Reshape", pull, [0, self.heads, -1]), "marks_and_padding")
-        scores = times(graph("Reshape", queries, [-1, self.head_size]), f"keys{number}")
+        scaled = graph("Mul", to_grid(graph("Reshape", queries, [-1, self.head_size])), key_scales)
+        scores = to_slots(graph.times(scaled, keys, self._unit))  # a softmax ignores the keys' mean
         attention = graph("Softmax", graph("Add", scores, bias))
-        mixed = graph("Flatten", times(graph("Flatten", attention, axis=2), f"values{number}"))
+        # Weights too small for 8 bits fall to the mean value, which is about what they add up to.
+        centred = graph.times(to_grid(graph("Flatten", attention, axis=2)), values, self._unit, signed=False)
+        mixed = graph("Flatten", to_slots(graph("Add", graph("Mul", centred, value_scales), value_means)))
         marked = graph("Flatten", graph("MatMul", attention, "marks"))  # [slots, heads * channels]
         return graph("Gemm", marked, self._by_head(offsets.values[number]), mixed), attention
 

@@ -64,18 +64,20 @@ class Graph:
     def linear(self, layer: Linear, inputs: str) -> str:
         """As `Int8Linear` computes it. The layer gives up its weights."""
         assert isinstance(layer, Int8Linear)
-        zero = np.uint8(ZERO_POINT)
-        if inputs not in self._quantized:
-            largest = self("ReduceMax", self("Abs", inputs), [-1])
-            # A row of zeros is divided by zero here, and whatever integers result are multiplied by zero below.
-            integers = self("QuantizeLinear", self("Div", inputs, largest), np.float32(1 / 127), zero)
-            self._quantized[inputs] = integers, largest
-        integers, largest = self._quantized[inputs]
         weights = self._weight(layer.integers.T.contiguous().numpy())
         del layer.integers
-        products = self("MatMulIntegerToFloat", integers, weights, np.float32(1), layer.scales, zero)
-        outputs = self("Mul", products, largest)
+        outputs = self.times(inputs, weights, layer.scales)
         return outputs if layer.bias is None else self("Add", outputs, layer.bias)
+
+    def times(self, rows: str, integers: str, scales: Operand, signed: bool = True) -> str:
+        """A product with int8 `integers` times `scales`. Each row is rounded to 8 bits on a scale of its own."""
+        step, zero = np.float32(1 / 127 if signed else 1 / 255), np.uint8(ZERO_POINT * signed)
+        if rows not in self._quantized:
+            largest = self("ReduceMax", self("Abs", rows) if signed else rows, [-1])
+            # A row of zeros is divided by zero here, and whatever integers result are multiplied by zero below.
+            self._quantized[rows] = self("QuantizeLinear", self("Div", rows, largest), step, zero), largest
+        rounded, largest = self._quantized[rows]
+        return self("Mul", self("MatMulIntegerToFloat", rounded, integers, step, scales, zero), largest)
 
     def norm(self, norm: Norm | None, states: str) -> str:
         if norm is None:

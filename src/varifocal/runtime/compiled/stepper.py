@@ -8,22 +8,21 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from varifocal.runtime.compiled.decoder import CompiledDecoder
+from varifocal.runtime.compiled.decoder import CHANNEL_INPUTS, CompiledDecoder
 from varifocal.runtime.compiled.session import Call
 from varifocal.runtime.slots import Slots
 from varifocal.runtime.stepper import Rows
 
-#: Source tokens to make keys and values for at once. More only spill out of the processor's cache.
-_MEMORY_TOKENS = 768
+#: Room is made for this many more tokens at a time, since most outputs end far short of their limit.
+_CACHE_GROWTH = 16
 _NEVER = np.float32(-1e30)
 
 
 class CompiledStepper:
     def __init__(self, decoder: CompiledDecoder, rows: Rows) -> None:
         self._decoder, self._rows = decoder, rows
-        self._remember(rows.states.numpy())
-        longest = len(rows.opening) + rows.max_tokens
-        shape = decoder.layers, 2, len(rows.owners), decoder.heads, longest, decoder.head_size
+        self._remember(rows.states.numpy(), rows.real.numpy().sum(axis=1).tolist())
+        shape = decoder.layers, 2, len(rows.owners), decoder.heads, _CACHE_GROWTH, decoder.head_size
         self._cache = np.zeros(shape, np.float32)
         self._length = 0
         padding = np.where(rows.real.numpy(), np.float32(0), _NEVER)[list(rows.owners), None]
@@ -55,29 +54,36 @@ class CompiledStepper:
             self._cache[:, :, new, :, : self._length] = self._cache[:, :, old, :, : self._length]
         for old, new in moves.sources:
             for memory in self._memory.values():
-                memory[new] = memory[old]
+                memory[:, new] = memory[:, old]
         if moves.rearranged:
             self._arrange()
 
-    def _remember(self, states: np.ndarray) -> None:
-        decoder, (sources, length, _) = self._decoder, states.shape
-        shapes = {"keys": (decoder.head_size, length), "values": (length, decoder.head_size)}
-        self._memory = {
-            f"{kind}{number}": np.empty((sources, decoder.heads, *shape), np.float32)
-            for number in range(decoder.layers)
-            for kind, shape in shapes.items()
-        }
-        call, at_once = Call(decoder.memory), max(1, _MEMORY_TOKENS // length)
-        for first in range(0, sources, at_once):
-            call.read("states", states[first : first + at_once])
-            for name, memory in self._memory.items():
-                call.write(name, memory[first : first + at_once])
+    def _remember(self, states: np.ndarray, lengths: list[int]) -> None:
+        decoder, (sources, longest, _) = self._decoder, states.shape
+        shape, size = (decoder.layers, sources, decoder.heads), decoder.head_size
+        keys, values = np.zeros((*shape, size, longest), np.int8), np.zeros((*shape, longest, size), np.int8)
+        channels = np.empty((len(CHANNEL_INPUTS), *shape, 1, size), np.float32)
+        self._memory: dict[str, np.ndarray] = dict(zip(CHANNEL_INPUTS, channels, strict=True))
+        self._memory |= {"keys": keys, "values": values}
+        call, width = Call(decoder.memory), 2 * decoder.heads * size
+        for source, length in enumerate(lengths):  # one at a time, so that no padding sways the scales
+            call.read("states", states[source, :length])
+            both = np.empty((decoder.layers, length, 2, decoder.heads, size), np.int8)
+            means, scales = np.empty((2, decoder.layers, 2, decoder.heads, 1, size), np.float32)
+            results: dict[str, np.ndarray] = {"both": both, "means": means, "scales": scales}
+            for name, layers in results.items():
+                for number, layer in enumerate(layers):
+                    call.write(f"{name}{number}", layer.reshape(-1, width))
             call.run()
+            keys[:, source, :, :, :length] = both[:, :, 0].transpose(0, 2, 3, 1)
+            values[:, source, :, :length] = both[:, :, 1].transpose(0, 2, 1, 3)
+            channels[:, :, source] = scales[:, 0], scales[:, 1], means[:, 1]
 
     def _arrange(self) -> None:
         call, first_rows, heads = self._call, self._slots.first_rows, self._decoder.heads
         for name, memory in self._memory.items():
-            call.read(name, memory[: len(self._slots.sources)])
+            for number, layer in enumerate(memory):
+                call.read(f"{name}{number}", layer[: len(self._slots.sources)])
         for number, layer in enumerate(self._cache[:, :, : len(first_rows)]):
             for kind, past in zip(("keys", "values"), layer, strict=True):
                 call.read(f"past_{kind}{number}", past)
@@ -99,7 +105,11 @@ class CompiledStepper:
 
     def _advance(self, tokens: list[int], offsets: np.ndarray) -> None:
         call, lookups, now = self._call, self._decoder.lookups, self._length
-        assert now < self._cache.shape[4], "more steps than max_tokens"
+        if now == self._cache.shape[4]:
+            full = self._cache
+            self._cache = np.zeros((*full.shape[:4], now + _CACHE_GROWTH, full.shape[5]), np.float32)
+            self._cache[:, :, : len(tokens), :, :now] = full[:, :, : len(tokens)]
+            self._arrange()
         self._length += 1
         call.read("embedded", lookups.embed(np.array(tokens)[:, None], now)[:, 0] + offsets)
         call.read("written", np.full(len(tokens), now, np.int32))
