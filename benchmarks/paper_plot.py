@@ -1,4 +1,4 @@
-"""The plot of docs/papers.md: oracle score against diversity, from what paper_tables.py has measured.
+"""The plot of docs/tables.md: oracle score against diversity, from what paper_tables.py has measured.
 
 python benchmarks/paper_plot.py [FILE]
 """

@@ -1,4 +1,4 @@
-"""One table of docs/papers.md: trains the models that it lacks, runs every method and prints Markdown.
+"""One table of docs/tables.md: trains the models that it lacks, runs every method and prints Markdown.
 
     python benchmarks/paper_tables.py TABLE [--rows N] [--device cuda]
 
@@ -77,11 +77,11 @@ class Table:
 TABLES = {
     table.name: table
     for table in (
-        Table("nqg", "questions", "questions/zhou_test", 8964, "questions-small"),
+        Table("nqg", "questions", "questions/zhou_test", 1024, "questions-small"),
         Table("nqg-reviews", "questions", "questions/shifts_amazon_train", 1024, "questions-small", True),
-        Table("pointer", "summaries", "summaries/cnndm_test", 512, "summaries-small"),
-        Table("questions", "questions", "questions/zhou_test", 1024),
-        Table("paragraphs", "questions", "questions/squad_dev", 1024, brief=True),
+        Table("pointer", "summaries", "summaries/cnndm_test", 256, "summaries-small"),
+        Table("questions", "questions", "questions/zhou_test", 256),
+        Table("paragraphs", "questions", "questions/squad_dev", 128, brief=True),
         Table("summaries", "summaries", "summaries/cnndm_test", 256),
         Table("nqg-full", "questions", "questions/zhou_test", 8964, "questions"),
         Table("pointer-full", "summaries", "summaries/cnndm_test", 4385, "summaries"),
@@ -142,7 +142,7 @@ def markdown(measured: Sequence[tuple[Line, Scores]]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("table", choices=TABLES)
-    parser.add_argument("--rows", type=int, help="by default as many as the published table has")
+    parser.add_argument("--rows", type=int, help="by default as many as docs/tables.md has")
     parser.add_argument(
         "--device", default="cpu", help="for generating; training takes a GPU if there is one"
     )

@@ -1,6 +1,6 @@
 """varifocal against CTranslate2 and transformers, in turns within one process.
 
-    python benchmarks/speed.py questions|summaries [--rounds 3] [--batch 16]
+    python benchmarks/speed.py questions|summaries [--rounds 3] [--batch 32]
 
 All read the same texts with the same backbone and threads. The peers write five beams, each as long as
 varifocal's outputs at K=5 are on average. Needs the `benchmarks` extra.
@@ -74,7 +74,7 @@ def cold_start(name: str, *arguments: object) -> tuple[float, float]:
 def child(
     name: str, task: str, model: str | None, backbone: str, threads: int, length: int, file: str
 ) -> None:
-    if name == "CTranslate2 int8":
+    if name.startswith("CTranslate2"):
         sys.modules["torch"] = sys.modules["transformers"] = None  # it would import them, only to convert
     rows, run = json.loads(Path(file).read_text()), engine(name, task, model, backbone, threads)
     run(rows[:1], length)
@@ -137,7 +137,7 @@ def main() -> None:
     parser.add_argument("task", choices=FILES)
     parser.add_argument("--model")
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--batch", type=int, default=16, help="documents in a batch")
+    parser.add_argument("--batch", type=int, default=32, help="documents in a batch")
     parser.add_argument("--singles", type=int, default=4, help="of them, those also run one at a time")
     args = parser.parse_args()
 

@@ -68,4 +68,9 @@ def transformers_peer(backbone: str, threads: int) -> Peer:
     return write
 
 
-PEERS = {"CTranslate2 int8": ctranslate2_peer, "transformers fp32": transformers_peer}
+PEERS = {
+    "CTranslate2 int8": ctranslate2_peer,
+    # On some processors its small products are quicker without threads.
+    "CTranslate2 int8, one thread": lambda backbone, _: ctranslate2_peer(backbone, 1),
+    "transformers fp32": transformers_peer,
+}
