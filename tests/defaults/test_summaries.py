@@ -1,3 +1,6 @@
+import random
+import re
+
 import varifocal
 from varifocal.tasks.job import Job
 from varifocal.text.document import Document
@@ -31,6 +34,27 @@ def test_a_word_limit_spares_the_sentence_in_focus(viaduct):
 
 def test_the_end_of_a_long_text_is_read(logbook):
     assert any("trawler" in each.text for each in varifocal.summarize(logbook, k=2))
+
+
+def test_a_long_document_gets_a_longer_summary_unless_steered_or_bounded(viaduct, monkeypatch):
+    asked = []
+    monkeypatch.setattr(
+        "varifocal.tasks.summarize.write",
+        lambda _, briefs: [asked.append(each.min_tokens) or [] for each in briefs],
+    )
+    words = sorted(set(re.findall(r"\b[a-z]{4,}\b", viaduct)))
+    chance = random.Random(0)
+    lines = [
+        "The {} of the {} is in a {} that has {} and {}.".format(*chance.sample(words, 5)) for _ in range(500)
+    ]
+
+    def least(sentences, **options):
+        varifocal.summarize(" ".join(sentences), k=1, **options)
+        return asked[-1]
+
+    assert least(lines) > 1.5 * least(lines[:50])
+    assert least(lines, focus=words[0]) <= least(lines[:50])
+    assert least(lines, words=30) == 30
 
 
 def test_a_transcript_without_punctuation():

@@ -83,3 +83,11 @@ def test_a_bad_row_is_named(graphs, change, message):
 def test_nodes_cannot_be_classified_without_unpooling(graphs):
     with pytest.raises(VarifocalError, match="needs unpooling"):
         graphs.train("model.task=nodes", "model.pooling=topk")
+
+
+@pytest.mark.parametrize("pooling", ["edge", "diff"])
+def test_a_summed_readout_learns_the_size_of_a_graph(graphs, pooling):
+    rows = [{"edges": [], "node_labels": [0, 1] * size, "label": int(size > 5)} for size in range(1, 11)]
+    graphs.write(rows * 6)
+    model = GraphClassifier.load(graphs.train(f"model.pooling={pooling}", "model.readout=sum"))
+    assert model.predict([{"edges": [], "node_labels": [0, 1] * size} for size in (2, 10)]) == [0, 1]

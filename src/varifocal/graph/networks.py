@@ -31,6 +31,8 @@ class NetworkSettings(Section):
     #: GraphSAGE layers in each block.
     depth: int = Field(1, ge=1)
     dropout: float = Field(0.5, ge=0, lt=1)
+    #: How a graph's nodes are combined for the classifier. Only a sum tells it the graph's size.
+    readout: Literal["mean", "sum"] = "mean"
     edge_score: ScoreName = "softmax"
     edge_dropout: float = Field(0.2, ge=0, lt=1)
     #: The share of nodes that TopKPool and SAGPool keep, and of clusters from one DiffPool to the next.
@@ -99,18 +101,19 @@ def _pools(settings: NetworkSettings) -> nn.ModuleList:
 
 
 class _SparseNetwork(nn.Module):
-    """Blocks with a pooling between each two. Every block's mean over its nodes goes to the classifier."""
+    """Blocks with a pooling between each two. Every block's readout goes to the classifier."""
 
     def __init__(self, settings: NetworkSettings, inputs: int, classes: int) -> None:
         super().__init__()
         self.blocks, self.pools = _blocks(settings, inputs), _pools(settings)
+        self._readout = geometric.global_add_pool if settings.readout == "sum" else geometric.global_mean_pool
         self.head = _head(settings, len(self.blocks) * settings.width, classes)
 
     def forward(self, graphs: Graphs) -> Prediction:
         x, edges, batch, readouts = graphs.x, graphs.edge_index, graphs.batch, []
         for level, block in enumerate(self.blocks):
             x = block(x, edges)
-            readouts.append(geometric.global_mean_pool(x, batch, graphs.count))
+            readouts.append(self._readout(x, batch, graphs.count))
             if level >= len(self.pools):
                 continue
             if isinstance(pool := self.pools[level], EdgePool):
@@ -129,6 +132,7 @@ class _DenseNetwork(nn.Module):
         counts = (
             max(1, round(settings.clusters * settings.ratio**level)) for level in range(settings.levels)
         )
+        self._sums = settings.readout == "sum"
         self.clusters = nn.ModuleList(nn.Linear(settings.width, count) for count in counts)
         self.head = _head(settings, len(self.blocks) * settings.width, classes)
 
@@ -137,15 +141,18 @@ class _DenseNetwork(nn.Module):
         states, real = to_dense_batch(self.blocks[0](x, links), batch, batch_size=graphs.count)
         opinions, _ = to_dense_batch(self.assigners[0](x, links), batch, batch_size=graphs.count)
         links = to_dense_adj(links, batch, batch_size=graphs.count)  # [graphs, nodes, nodes]
-        readouts, losses = [states.sum(dim=1) / real.sum(dim=1, keepdim=True)], x.new_zeros(2)
+        readouts, losses = [self._readout(states, real)], x.new_zeros(2)
         for level, clusters in enumerate(self.clusters, 1):
             x, links, *own = geometric.dense_diff_pool(states, links, clusters(opinions), real)
             losses, real = losses + torch.stack(own), real.new_ones(x.shape[:2])
             states = self.blocks[level](x, links, real)
-            readouts.append(states.mean(dim=1))
+            readouts.append(self._readout(states, real))
             if level < len(self.clusters):
                 opinions = self.assigners[level](x, links, real)
         return self.head(torch.cat(readouts, dim=1)), {"link": losses[0], "entropy": losses[1]}
+
+    def _readout(self, states: Tensor, real: Tensor) -> Tensor:
+        return states.sum(dim=1) / (1 if self._sums else real.sum(dim=1, keepdim=True))
 
 
 class _NodeNetwork(nn.Module):

@@ -27,6 +27,8 @@ _MATCH, _BEST_MATCH = 2.0, 3.0
 #: Logits for the first sentence of a text with headings, which names a subject that the rest takes for granted.
 _REPORT_OPENING = 2.0
 _WORDS_PER_FOCUS_SENTENCE = 16
+#: A summary's least length grows with its document, up to this share of the generator's limit.
+_CHARS_PER_SUMMARY_TOKEN, _LONGEST_MINIMUM = 250, 0.7
 _STEERED_SENTENCES, _STEERED_SPREAD = 4, 0.3
 #: Taken from the score of a summary that fails its check, and of one that covers only a part of the text.
 _FAILED, _PARTIAL = 2.0, 1.0
@@ -125,10 +127,6 @@ def _briefs(model: Model, digest: _Digest, attempt: int) -> Iterator[tuple[_View
         count = len(range(place, wanted, len(views)))
         chosen = list(islice(view.foci, count)) if options.method == "selector" else []
         if chosen or (count and options.method != "selector"):
-            # A forced length would make a short text's summary invent.
-            shortest = min(
-                model.settings.decoding.min_tokens, len(view.reading.source.ids) // 8, options.words or 999
-            )
             yield (
                 view,
                 Brief(
@@ -136,11 +134,21 @@ def _briefs(model: Model, digest: _Digest, attempt: int) -> Iterator[tuple[_View
                     options,
                     count,
                     chosen,
-                    min_tokens=shortest,
+                    min_tokens=_shortest(model, digest.request, view.reading),
                     earlier=list(view.drafts),
                     attempt=attempt,
                 ),
             )
+
+
+def _shortest(model: Model, request: Request, reading: Reading) -> int:
+    """Tokens. A long document gets more than a news brief, while a forced length would make a short text's invent."""
+    read = len(reading.source.ids)
+    wanted = min(model.settings.decoding.min_tokens, read // 8)
+    if is_guarded(model, request.options) and not request.steering.relevance:
+        room = int(_LONGEST_MINIMUM * model.settings.generator.max_target_tokens)
+        wanted = max(wanted, min(len(request.passage.text) // _CHARS_PER_SUMMARY_TOKEN, room, read // 4))
+    return min(wanted, request.options.words or wanted)
 
 
 def _outputs(model: Model, digest: _Digest) -> dict[Draft, Output]:
