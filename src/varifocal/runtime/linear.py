@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -16,6 +17,7 @@ from varifocal.errors import VarifocalError
 #: [rows, inputs] -> [rows, outputs]
 Linear = Callable[[Tensor], Tensor]
 ZERO_POINT = 128
+_BLOCK, _TINY = 2**16, 1e-12
 
 
 @dataclass(frozen=True)
@@ -63,12 +65,8 @@ class Int8Linear:
     """Weights scaled per output and inputs scaled per row, so that a row's result ignores its batch."""
 
     def __init__(self, weight: Tensor, bias: Tensor | None, limit: int | None = None) -> None:
-        #: What one unit of each output's integers is worth.
-        self.scales = _largest(weight).squeeze(1).div_(limit or weight_limit())
-        self.integers = torch.empty(weight.shape, dtype=torch.int8)
-        for start in range(0, len(weight), 1024):  # in blocks, which stay in the processor's cache
-            block = slice(start, start + 1024)
-            self.integers[block] = (weight[block] / self.scales[block, None]).round_()
+        #: `scales` is what one unit of each output's integers is worth.
+        self.integers, self.scales = _quantize(weight.detach().numpy(), limit or weight_limit())
         self.bias = None if bias is None else bias.clone()
         self._zero_points = torch.zeros(len(weight), dtype=torch.long)
         self._rounding = torch.tensor(ZERO_POINT + 0.5)
@@ -81,7 +79,7 @@ class Int8Linear:
         return packed
 
     def __call__(self, inputs: Tensor) -> Tensor:
-        largest = _largest(inputs)  # [rows, 1]
+        largest = inputs.abs().amax(dim=1, keepdim=True).clamp_min_(_TINY)  # [rows, 1]
         # Unsigned inputs: oneDNN has no fast kernel for signed ones on most processors.
         scaled = inputs / largest
         torch.add(self._rounding, scaled, alpha=127, out=scaled)
@@ -94,8 +92,14 @@ class Int8Linear:
         return outputs if self.bias is None else outputs.add_(self.bias)
 
 
-def _largest(matrix: Tensor) -> Tensor:
-    return matrix.abs().amax(dim=1, keepdim=True).clamp_min_(1e-12)
+def _quantize(weight: np.ndarray, limit: int) -> tuple[Tensor, Tensor]:
+    """In small blocks: with a layer's worth of temporaries, glibc's heap can grow by the model's fp32 size."""
+    integers, scales = np.empty(weight.shape, np.int8), np.empty(len(weight), np.float32)
+    rows = max(1, _BLOCK // weight.shape[1])
+    for block in (slice(start, start + rows) for start in range(0, len(weight), rows)):
+        scales[block] = np.abs(weight[block]).max(axis=1, initial=_TINY) / limit
+        integers[block] = np.rint(weight[block] / scales[block, None])
+    return torch.from_numpy(integers), torch.from_numpy(scales)
 
 
 @cache

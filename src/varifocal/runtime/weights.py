@@ -42,7 +42,7 @@ class Weights:
             weight = file.get_tensor(self._names[name]).float()
         module = name.removesuffix(".weight")
         if f"{module}.up" in self._changes:
-            return torch.addmm(weight, self[f"{module}.up"], self[f"{module}.down"])
+            weight.addmm_(self[f"{module}.up"], self[f"{module}.down"])  # the mapping is private
         return weight
 
     def first(self, *names: str) -> Tensor:
