@@ -1,6 +1,6 @@
 """The server's throughput with eight clients against one, and its memory over many requests.
 
-    python benchmarks/server_load.py [--requests 32] [--memory-requests 1000]
+    python benchmarks/server_load.py [--requests 32] [--rounds 3] [--memory-requests 1000]
 
 Throughput is for five questions on one answer in a SQuAD sentence. Memory is followed over cheaper requests,
 for one question each, all about different texts.
@@ -39,6 +39,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--requests", type=int, default=32)
     parser.add_argument("--memory-requests", type=int, default=1000)
+    parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
     documents = sample("data/questions/zhou_dev.jsonl.xz", max(args.requests, args.memory_requests))
     rows = [{"id": each.id, "text": each.text, **each.options} for each in documents]
@@ -48,10 +49,10 @@ def main() -> None:
         try:
             url = re.search(r"http://[\d.:]+", server.stderr.readline())[0]
             seconds_for(url, rows[-CLIENTS:], CLIENTS)  # loads the models
-            one, many = (seconds_for(url, rows[: args.requests], clients) for clients in (1, CLIENTS))
-            print(
-                f"{args.requests} requests: {one:.1f} s alone, {many:.1f} s at once, {one / many:.2f} times"
-            )
+            for checks in [True, False] * args.rounds:
+                timed = [row | {"checks": checks} for row in rows[: args.requests]]
+                one, many = (seconds_for(url, timed, clients) for clients in (1, CLIENTS))
+                print(f"checks {checks}: {one:.1f} s alone, {many:.1f} s at once, {one / many:.2f} times")
             size = args.memory_requests // _PARTS
             for part in range(_PARTS * bool(size)):
                 cheap = [row | {"k": 1, "checks": False} for row in rows[part * size :][:size]]

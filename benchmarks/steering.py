@@ -20,7 +20,7 @@ FILE = "data/summaries/newts_dev.jsonl.xz"
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--articles", type=int, default=60)
+    parser.add_argument("--articles", type=int, help="a seeded sample; by default all")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--extractive", action="store_true")
     parser.add_argument("--model")
@@ -30,9 +30,8 @@ def main() -> None:
     by_article = defaultdict(list)
     for _, row in read_json_lines(FILE):
         by_article[row["text"]].append(row)
-    pairs = random.Random(args.seed).sample(
-        [rows for rows in by_article.values() if len(rows) == 2], args.articles
-    )
+    pairs = [rows for rows in by_article.values() if len(rows) == 2]
+    pairs = random.Random(args.seed).sample(pairs, args.articles or len(pairs))
     rows = [row for pair in pairs for row in pair]
     results = varifocal.summarize(rows, k=1, extractive=args.extractive, model=args.model, device=args.device)
     texts = [result[0].text if result else "" for result in results]

@@ -50,3 +50,9 @@ def test_rewording_is_not_difference():
 def test_agreement_is_the_mean_dice_overlap_of_word_pairs():
     # "a b" and "a c" have three pairs each, counting their ends, and share one.
     assert agreement(["a b", "a b", "a c"])[2] == (1 / 3 + 1 / 3 + 1 - 1) / 2
+
+
+def test_a_steered_summary_loses_what_its_window_does_not_say():
+    editor, draft = SummaryEditor(SOURCE, Options(), [(4, 11)]), f"{FIRST} The library roof has a cafe."
+    assert editor.edit(draft, True, (), SOURCE, True).text == draft
+    assert editor.edit(draft, True, (), SOURCE.select([0, 1]), True).text == FIRST

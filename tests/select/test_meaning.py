@@ -43,3 +43,10 @@ def test_a_synonym_is_found_everywhere_although_few_sentences_are_embedded(monke
 
 def test_a_text_without_words_matches_nothing():
     assert found("money", "12 34. 56!") == []
+
+
+def test_a_topic_tells_the_senses_of_a_word_apart():
+    passage = Passage.of("The bank lent them money for a house. We fished from the bank of the stream.")
+    for topic, best in ((["bank", "loan", "interest"], 0), (["bank", "river", "boat"], 1)):
+        weights = meaning.weigh_by_topic(passage, {0: 1.0, 1: 1.0}, topic, Precision.best("cpu"))
+        assert max(weights, key=weights.get) == best

@@ -20,7 +20,7 @@ _CLOSED = re.compile(r"[.!?]['\"”’)]*$")
 #: News highlights leave out the full stop after a quotation, and so does a model trained on them.
 _OPEN_QUOTE = re.compile(r"""((?<!\S)(['"])(?:[^\s'"]+ ){3,}[^\s'"]*[a-z]\2)(?= [A-Z])""")
 #: A sentence repeats the earlier ones, or has left its source, when this share of its content words says so.
-_REPEATED, _INVENTED = 0.8, 0.5
+_REPEATED, _INVENTED, _PADDED = 0.8, 0.5, 0.3
 
 
 class SummaryEditor:
@@ -70,6 +70,8 @@ class SummaryEditor:
     def _sound(self, sentences: Sequence[str], window: Passage) -> list[str]:
         kept: list[str] = []
         said: set[str] = set()
+        # A steered window is short, so the model pads it, at times with words that stand elsewhere in the text.
+        known, share = (fact_keys(window.text), _PADDED) if self._wanted else (self._keys, _INVENTED)
         for sentence in map(_as_sentence, sentences):
             stems = set(content_stems(sentence))
             if (
@@ -80,7 +82,7 @@ class SummaryEditor:
                 continue
             if is_boilerplate(sentence) or ("\ufffd" in sentence and "\ufffd" not in window.text):
                 continue
-            invented = len(stems - self._keys) > _INVENTED * len(stems) or unsupported(sentence, self._keys)
+            invented = len(stems - known) > share * len(stems) or unsupported(sentence, self._keys)
             if not (self._options.checks and invented):
                 kept.append(sentence)
                 said |= stems

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from varifocal.embed.encoder import load_encoder
 from varifocal.runtime.linear import Precision
@@ -25,6 +25,8 @@ _OWN_WORD = 0.5
 _RARE = 3
 #: No more are embedded for a phrase, so a long document costs little more than a short one.
 _WORDS, _SENTENCES = 400, 64
+#: What a sentence's cosine with a topic is worth, beside 1 for the best match in words.
+_TOPIC = 3.0
 
 
 def find_by_meaning(passage: Passage, phrase: str, precision: Precision) -> list[Range]:
@@ -68,6 +70,17 @@ def find_by_meaning(passage: Passage, phrase: str, precision: Precision) -> list
         for index, (cosine, range_) in closest.items()
         if cosine >= _SYNONYM or matches.get(index, 0.0) >= least
     )
+
+
+def weigh_by_topic(
+    passage: Passage, relevance: Mapping[int, float], phrases: Sequence[str], precision: Precision
+) -> dict[int, float]:
+    """Several phrases name one topic, which tells a sentence on it from one that uses a phrase in another sense."""
+    encoder, best = load_encoder(precision), max(relevance.values())
+    read = sorted(relevance, key=relevance.__getitem__, reverse=True)[:_SENTENCES]
+    vectors = encoder.encode([", ".join(phrases), *map(passage.sentence, read)])
+    cosines = dict(zip(read, (vectors[1:] @ vectors[0]).clamp(min=0).tolist(), strict=True))
+    return {index: weight / best + _TOPIC * cosines.get(index, 0.0) for index, weight in relevance.items()}
 
 
 def _without(words: set[str], text: str) -> str:

@@ -17,7 +17,7 @@ from varifocal.text.passage import Passage
 #: The share of the window that a long text's digest fills. More distracts the model, and costs time.
 _FILL = 0.5
 #: A steered summary draws on a sentence more than there are outputs, and on all that match nearly as well as the best.
-_NEARLY = 0.8
+_NEARLY = 0.9
 
 
 def windows(model: Model, request: Request) -> list[Passage]:

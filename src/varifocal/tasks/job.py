@@ -64,13 +64,21 @@ class Job:
         return Request.of(document, self.options, asks=self.task == "ask")
 
     def _by_meaning(self, request: Request) -> Request:
-        if request.steering.literal:
+        passage, steering = request.passage, request.steering
+        phrases = [target for target in request.options.focus if isinstance(target, str)]
+        names_topic = self.task == "summarize" and len(phrases) > 1
+        if steering.literal and not names_topic:
             return request
         from varifocal.runtime.linear import Precision
-        from varifocal.select.meaning import find_by_meaning
+        from varifocal.select.meaning import find_by_meaning, weigh_by_topic
 
-        search = partial(find_by_meaning, precision=Precision.best(self.device))
-        return replace(request, steering=Steering.of(request.passage, request.options, search))
+        precision = Precision.best(self.device)
+        if not steering.literal:
+            steering = Steering.of(passage, request.options, partial(find_by_meaning, precision=precision))
+        if names_topic and steering.relevance:
+            relevance = weigh_by_topic(passage, steering.relevance, phrases, precision)
+            steering = replace(steering, relevance=relevance)
+        return replace(request, steering=steering)
 
     def _writer(self, model: Model | None) -> Writer:
         from varifocal.tasks.ask import ask
