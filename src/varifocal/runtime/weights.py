@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-import torch
 from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
