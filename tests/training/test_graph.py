@@ -5,6 +5,7 @@ import torch
 
 from varifocal.errors import VarifocalError
 from varifocal.graph.classifier import GraphClassifier
+from varifocal.graph.networks import NetworkSettings
 
 RECIPE = """
 objective = "graph"
@@ -91,3 +92,8 @@ def test_a_summed_readout_learns_the_size_of_a_graph(graphs, pooling):
     graphs.write(rows * 6)
     model = GraphClassifier.load(graphs.train(f"model.pooling={pooling}", "model.readout=sum"))
     assert model.predict([{"edges": [], "node_labels": [0, 1] * size} for size in (2, 10)]) == [0, 1]
+
+
+def test_the_default_readout_stays_out_of_a_checkpoints_signature():
+    assert "readout" not in NetworkSettings().model_dump_json()
+    assert "readout" in NetworkSettings(readout="sum").model_dump_json()

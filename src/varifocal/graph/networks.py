@@ -32,7 +32,8 @@ class NetworkSettings(Section):
     depth: int = Field(1, ge=1)
     dropout: float = Field(0.5, ge=0, lt=1)
     #: How a graph's nodes are combined for the classifier. Only a sum tells it the graph's size.
-    readout: Literal["mean", "sum"] = "mean"
+    #: The default is not written out, so a checkpoint whose recipe never named it keeps its signature.
+    readout: Literal["mean", "sum"] = Field("mean", exclude_if=lambda name: name == "mean")
     edge_score: ScoreName = "softmax"
     edge_dropout: float = Field(0.2, ge=0, lt=1)
     #: The share of nodes that TopKPool and SAGPool keep, and of clusters from one DiffPool to the next.
